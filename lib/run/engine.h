@@ -10,7 +10,6 @@
 
 #include <memdma/engine.h>
 
-#include "bell.h"
 #include "error.h"
 #include "memory/registry.h"
 #include "observer.h"
@@ -54,13 +53,12 @@ struct memdma {
 	struct memdma_ports ports;
 	CHAIN(memdma_command) commands;
 	/* For a block queue's threads that have no transfer to wait for. No lock. */
-	struct memdma_bell stream_bell;
 	atomic_uint cancellations;
 
 	int event_fd;
 	int poll_fd;
-	/* How many threads sleep until any of their tags is ready, and their alarm. */
-	unsigned int any_waiters;
+	/* How many alarms there are, and what rings them all. Ringing needs no lock. */
+	atomic_uint alarms;
 	int wake_fd;
 	/* Among the process's engines, under the lock of fork.h. */
 	CHAIN_LINK(memdma) link;

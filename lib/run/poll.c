@@ -70,12 +70,10 @@ int memdma_poll_fd(struct memdma *dma, int *fd)
 	return memdma_unlock(dma, ret);
 }
 
-static int ack_port(const struct memdma_port *port)
+static int check_port(const struct memdma_port *port)
 {
 	struct pollfd state = { .fd = port->fd };
-	eventfd_t retired;
 
-	eventfd_read(port->fd, &retired);
 	if (poll(&state, 1, 0) <= 0)
 		return 0;
 	if (state.revents & POLLHUP)
@@ -86,6 +84,15 @@ static int ack_port(const struct memdma_port *port)
 	return memdma_fail_rule(MEMDMA_RULE_DEAD, MEMDMA_NO_POSITION,
 				"channel %s is dead: try \"memdmactl reset\"",
 				port->info.out_name);
+}
+
+int memdma_check_channels(const struct memdma *dma)
+{
+	int ret = 0;
+
+	for (unsigned int i = 0; i < dma->ports.count; i++)
+		ret = check_port(dma->ports.port[i]) ?: ret;
+	return ret;
 }
 
 int memdma_poll_ack(struct memdma *dma)
@@ -99,11 +106,17 @@ int memdma_poll_ack(struct memdma *dma)
 	if (dma->event_fd >= 0)
 		eventfd_read(dma->event_fd, &finished);
 	for (unsigned int i = 0; i < dma->ports.count; i++)
-		ret = ack_port(dma->ports.port[i]) ?: ret;
+		eventfd_read(dma->ports.port[i]->fd, &finished);
 	/* An alarm may not yet have seen what was just read. */
-	if (dma->any_waiters)
-		eventfd_write(dma->wake_fd, 1);
-	return memdma_unlock(dma, ret);
+	memdma_ring_alarms(dma);
+	return memdma_unlock(dma, memdma_check_channels(dma));
+}
+
+static void silence(int alarm)
+{
+	struct epoll_event events[MEMDMA_MAX_CHANNELS + 1];
+
+	epoll_wait(alarm, events, ARRAY_SIZE(events), 0);
 }
 
 /* Edges, since alarms share their sources and none may read them. */
@@ -114,22 +127,28 @@ int memdma_alarm_create(struct memdma *dma, int *alarm)
 	if (set < 0)
 		return set;
 	*alarm = set;
-	dma->any_waiters++;
-	memdma_pool_notify(dma->cpu, MEMDMA_ANY_WAITERS, dma->wake_fd);
+	dma->alarms++;
+	memdma_pool_notify(dma->cpu, MEMDMA_ALARMS, dma->wake_fd);
+	silence(set);
 	return 0;
 }
 
 void memdma_alarm_destroy(struct memdma *dma, int alarm)
 {
-	if (!--dma->any_waiters)
-		memdma_pool_notify(dma->cpu, MEMDMA_ANY_WAITERS, -1);
+	if (!--dma->alarms)
+		memdma_pool_notify(dma->cpu, MEMDMA_ALARMS, -1);
 	close(alarm);
+}
+
+void memdma_ring_alarms(struct memdma *dma)
+{
+	if (dma->alarms)
+		eventfd_write(dma->wake_fd, 1);
 }
 
 /* epoll_wait() counts only milliseconds. */
 int memdma_alarm_sleep(struct memdma *dma, int alarm, int64_t deadline)
 {
-	struct epoll_event events[MEMDMA_MAX_CHANNELS + 1];
 	struct pollfd ringing = { alarm, POLLIN };
 	int64_t left = deadline - memdma_now();
 	struct timespec timeout;
@@ -140,7 +159,7 @@ int memdma_alarm_sleep(struct memdma *dma, int alarm, int64_t deadline)
 				     left % NSEC_PER_SEC };
 	pthread_mutex_unlock(&dma->lock);
 	ret = ppoll(&ringing, 1, &timeout, NULL) < 0 ? -errno : 0;
-	epoll_wait(alarm, events, ARRAY_SIZE(events), 0);
+	silence(alarm);
 	pthread_mutex_lock(&dma->lock);
 	return ret;
 }

@@ -5,6 +5,7 @@
 #include "backend/cpu/task.h"
 #include "compile/program.h"
 #include "launch.h"
+#include "run/poll.h"
 #include "settings.h"
 
 /* Nothing is left to do for such a binding once its bytes have moved. */
@@ -314,6 +315,7 @@ int memdma_program_submit(struct memdma *dma,
 
 int memdma_cancel(struct memdma *dma)
 {
+	MEMDMA_UNCANCELLABLE;
 	struct memdma_ioc_cancel args = { .size = sizeof(args) };
 	struct memdma_refusal refusal;
 	int ret = memdma_check_process(dma);
@@ -325,7 +327,7 @@ int memdma_cancel(struct memdma *dma)
 			EOPNOTSUPP,
 			"only a stream can be cancelled: copies always run to their end");
 	atomic_fetch_add(&dma->cancellations, 1);
-	memdma_bell_ring(&dma->stream_bell);
+	memdma_ring_alarms(dma);
 	return memdma_port_call(dma->ports.port[0], MEMDMA_IOC_CANCEL, &args,
 				&refusal);
 }

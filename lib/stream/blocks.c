@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Taking and giving blocks, whichever way they move. */
 #include "blocks.h"
+#include "run/poll.h"
 
 struct memdma_memref memdma_flatten(const struct memdma_memref *memref,
 				    uint64_t bytes)
@@ -21,23 +22,39 @@ int memdma_fail_at_limit(const struct memdma_blocks *queue)
 			   (unsigned long long)queue->limit);
 }
 
-int memdma_blocks_pause(struct memdma_blocks *queue, int64_t deadline)
+static int check_pause(struct memdma *dma, unsigned int cancellations)
 {
-	struct memdma *dma = queue->dma;
-	unsigned int seen = memdma_bell_read(&dma->stream_bell);
-	unsigned int cancellations = atomic_load(&dma->cancellations);
-	int ret;
-
-	if (memdma_now() >= deadline)
-		return -ETIME;
-	queue->pausers++;
-	pthread_mutex_unlock(&queue->lock);
-	ret = memdma_bell_wait(&dma->stream_bell, seen, deadline);
-	pthread_mutex_lock(&queue->lock);
-	queue->pausers--;
 	if (cancellations != atomic_load(&dma->cancellations))
 		return memdma_fail(ECANCELED,
 				   "the wait for a block was cancelled");
+	return memdma_check_channels(dma);
+}
+
+/* It looks once it listens, and keeps the queue's lock until then, to miss nothing. */
+int memdma_blocks_pause(struct memdma_blocks *queue, int64_t deadline)
+{
+	struct memdma *dma = queue->dma;
+	unsigned int cancellations = atomic_load(&dma->cancellations);
+	int alarm, ret;
+
+	if (memdma_now() >= deadline)
+		return -ETIME;
+	ret = memdma_lock(dma);
+	if (ret)
+		return ret;
+	ret = memdma_alarm_create(dma, &alarm);
+	if (ret)
+		return memdma_unlock(dma, ret);
+
+	queue->pausers++;
+	pthread_mutex_unlock(&queue->lock);
+	ret = check_pause(dma, cancellations)		       ?:
+		      memdma_alarm_sleep(dma, alarm, deadline) ?:
+		      check_pause(dma, cancellations);
+	memdma_alarm_destroy(dma, alarm);
+	memdma_unlock(dma, ret);
+	pthread_mutex_lock(&queue->lock);
+	queue->pausers--;
 	return ret;
 }
 
@@ -137,7 +154,7 @@ static int give(struct memdma_blocks *queue, struct memdma_block *blocks,
 	if (ret && ret != -EOVERFLOW)
 		hold(queue, blocks, count);
 	if (queue->pausers)
-		memdma_bell_ring(&queue->dma->stream_bell);
+		memdma_ring_alarms(queue->dma);
 	return ret;
 }
 

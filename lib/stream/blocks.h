@@ -104,7 +104,7 @@ extern const struct memdma_blocks_mode memdma_packets_mode, memdma_periods_mode;
 
 int memdma_fail_at_limit(const struct memdma_blocks *queue);
 
-/* With nothing in flight, sleeps until blocks are given. Returns 0 or why not. */
+/* With nothing in flight, sleeps until blocks may have been given, or says why not. */
 int memdma_blocks_pause(struct memdma_blocks *queue, int64_t deadline);
 
 static inline uint64_t memdma_berth_size(const struct memdma_berth *berth)

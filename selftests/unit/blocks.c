@@ -164,6 +164,50 @@ static void a_sleeper_hides_no_block_and_can_be_cancelled(void **state)
 	assert_int_equal((intptr_t)result, -ECANCELED);
 }
 
+static void hold_all_beside_a_sleeper(struct memdma_blocks *queue,
+				      struct memdma_block *blocks,
+				      pthread_t *sleeper)
+{
+	assert_true(eventually(sim_count("queued") == DEPTH));
+	step(DEPTH);
+	for (int i = 0; i < DEPTH; i++)
+		blocks[i] = take(queue);
+	assert_false(pthread_create(sleeper, NULL, take_four, queue));
+	usleep(100000);
+}
+
+static void a_sleeper_with_nothing_in_flight_is_woken_by_a_give(void **state)
+{
+	struct memdma_blocks *queue = paused_counter();
+	struct memdma_block blocks[DEPTH];
+	pthread_t sleeper;
+	void *result;
+
+	hold_all_beside_a_sleeper(queue, blocks, &sleeper);
+	ok(memdma_blocks_give(queue, blocks, 4));
+	assert_true(eventually(sim_count("queued") == 4));
+	step(4);
+	pthread_join(sleeper, &result);
+	assert_null(result);
+	refused(memdma_blocks_take(queue, blocks, 1, MSEC, NULL), ETIME,
+		"goes on");
+}
+
+static void unbinding_wakes_a_sleeper_with_nothing_in_flight(void **state)
+{
+	struct memdma_blocks *queue = paused_counter();
+	struct memdma_block blocks[DEPTH];
+	pthread_t sleeper;
+	void *result;
+
+	hold_all_beside_a_sleeper(queue, blocks, &sleeper);
+	assert_int_equal(write_file(RIG, CLASS "/unbind"), 0);
+	pthread_join(sleeper, &result);
+	assert_int_equal((intptr_t)result, -ENODEV);
+	refused(memdma_blocks_take(queue, blocks, 1, PATIENCE, NULL), ENODEV,
+		"unbound");
+}
+
 static void blocks_are_plain_memory_or_dma_bufs(void **state)
 {
 	static uint32_t plain[WORDS];
@@ -304,6 +348,8 @@ int main(void)
 		QUEUE_TEST(a_block_costs_less_than_a_system_call),
 		QUEUE_TEST(threads_share_a_queue_up_to_its_limit),
 		QUEUE_TEST(a_sleeper_hides_no_block_and_can_be_cancelled),
+		QUEUE_TEST(a_sleeper_with_nothing_in_flight_is_woken_by_a_give),
+		QUEUE_TEST(unbinding_wakes_a_sleeper_with_nothing_in_flight),
 		QUEUE_TEST(blocks_are_plain_memory_or_dma_bufs),
 		QUEUE_TEST(a_senders_blocks_are_a_receivers),
 		QUEUE_TEST(a_failed_block_is_told_and_marked),

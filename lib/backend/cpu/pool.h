@@ -10,7 +10,7 @@
 
 enum memdma_listener {
 	MEMDMA_EVENT_LOOP,
-	MEMDMA_ANY_WAITERS,
+	MEMDMA_ALARMS,
 	MEMDMA_LISTENERS
 };
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Like a condition variable, but a signal ends a wait. Zero is a new one. */
-#ifndef MEMDMA_BELL_H
-#define MEMDMA_BELL_H
+#ifndef MEMDMA_CPU_BELL_H
+#define MEMDMA_CPU_BELL_H
 
 #include <limits.h>
 #include <linux/futex.h>

@@ -18,6 +18,8 @@ MODULE_PARM_DESC(channels, "Channels to bind: CHANNEL[,OPTION=VALUE]...[;...]");
 
 static DEFINE_MUTEX(memdma_bind_lock);
 static LIST_HEAD(bound_channels);
+/* A load that fails frees the module even under an open file, so nodes come after. */
+static bool loaded;
 
 static struct memdma_channel *find_node(const char *name)
 {
@@ -58,6 +60,25 @@ static int check_name(const char *name)
 	return find_node(name) ? -EEXIST : 0;
 }
 
+static void unbind_locked(struct memdma_channel *channel)
+{
+	lockdep_assert_held(&memdma_bind_lock);
+	list_del(&channel->bound_node);
+	memdma_channel_destroy(channel);
+}
+
+static int publish_or_unbind(struct memdma_channel *channel)
+{
+	int ret = memdma_channel_publish(channel);
+
+	if (ret) {
+		dev_err(&channel->dev, "cannot add the node: %pe\n",
+			ERR_PTR(ret));
+		unbind_locked(channel);
+	}
+	return ret;
+}
+
 static int bind_locked(struct dma_chan *chan,
 		       const struct memdma_config *config)
 {
@@ -77,7 +98,7 @@ static int bind_locked(struct dma_chan *chan,
 	if (IS_ERR(channel))
 		return PTR_ERR(channel);
 	list_add_tail(&channel->bound_node, &bound_channels);
-	return 0;
+	return loaded ? publish_or_unbind(channel) : 0;
 }
 
 int memdma_bind(struct dma_chan *chan, const struct memdma_config *config)
@@ -88,13 +109,6 @@ int memdma_bind(struct dma_chan *chan, const struct memdma_config *config)
 	ret = bind_locked(chan, config);
 	mutex_unlock(&memdma_bind_lock);
 	return ret;
-}
-
-static void unbind_locked(struct memdma_channel *channel)
-{
-	lockdep_assert_held(&memdma_bind_lock);
-	list_del(&channel->bound_node);
-	memdma_channel_destroy(channel);
 }
 
 void memdma_unbind_owned(struct device *owner)
@@ -261,6 +275,17 @@ int memdma_bind_init(void)
 	if (ret)
 		memdma_bind_exit();
 	return ret;
+}
+
+void memdma_bind_publish(void)
+{
+	struct memdma_channel *channel, *next;
+
+	mutex_lock(&memdma_bind_lock);
+	loaded = true;
+	list_for_each_entry_safe(channel, next, &bound_channels, bound_node)
+		publish_or_unbind(channel);
+	mutex_unlock(&memdma_bind_lock);
 }
 
 void memdma_bind_exit(void)

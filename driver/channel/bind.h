@@ -5,6 +5,8 @@
 #include "channel/channel.h"
 
 int memdma_bind_init(void);
+/* Adds the nodes of the channels so far, once loading can no longer fail. */
+void memdma_bind_publish(void);
 void memdma_bind_exit(void);
 
 /* Takes over @chan, even if it fails. */

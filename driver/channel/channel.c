@@ -167,7 +167,7 @@ static void channel_release(struct device *dev)
 	kfree(channel);
 }
 
-static int add_node(struct memdma_channel *channel, const char *name)
+static int name_node(struct memdma_channel *channel, const char *name)
 {
 	int ret;
 
@@ -182,7 +182,7 @@ static int add_node(struct memdma_channel *channel, const char *name)
 	channel->dev.devt = first_devt + channel->minor;
 	cdev_init(&channel->cdev, channel->ops->fops);
 	channel->cdev.owner = THIS_MODULE;
-	return cdev_device_add(&channel->cdev, &channel->dev);
+	return 0;
 }
 
 struct memdma_channel *memdma_channel_create(struct dma_chan *chan,
@@ -221,8 +221,8 @@ struct memdma_channel *memdma_channel_create(struct dma_chan *chan,
 	if (!ret)
 		ret = channel->ops->create(channel);
 	if (!ret)
-		ret = add_node(channel,
-			       config->name ?: channel->link.names.stable);
+		ret = name_node(channel,
+				config->name ?: channel->link.names.stable);
 	if (ret) {
 		put_device(&channel->dev);
 		return ERR_PTR(ret);
@@ -230,9 +230,15 @@ struct memdma_channel *memdma_channel_create(struct dma_chan *chan,
 	return channel;
 }
 
+int memdma_channel_publish(struct memdma_channel *channel)
+{
+	return cdev_device_add(&channel->cdev, &channel->dev);
+}
+
 void memdma_channel_destroy(struct memdma_channel *channel)
 {
-	cdev_device_del(&channel->cdev, &channel->dev);
+	if (device_is_registered(&channel->dev))
+		cdev_device_del(&channel->cdev, &channel->dev);
 	channel->ops->shut_down(channel->queue);
 	put_device(&channel->dev);
 }

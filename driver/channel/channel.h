@@ -105,6 +105,8 @@ int memdma_channel_probe(struct memdma_channel *channel);
 struct memdma_channel *
 memdma_channel_create(struct dma_chan *chan,
 		      const struct memdma_config *config);
+/* Adds its node, by which users can open it. */
+int memdma_channel_publish(struct memdma_channel *channel);
 void memdma_channel_destroy(struct memdma_channel *channel);
 
 /* The caller holds rcu_read_lock(), which keeps the result alive. */

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Killing and reloading, again and again, leave nothing behind. */
+#include <linux/netlink.h>
+#include <sys/socket.h>
+
 #include "harness.h"
 
 /* The rest of the kernel allocates too. One object per kill would be more. */
@@ -218,6 +221,32 @@ TEST_F(sim, parameter_binds_all_of_its_channels_or_none)
 		     "channels=memdma-sim.0-1;memdma-sim.2-0,name=adc,direction=recv"));
 	EXPECT_STREQ("copy", read_file(CLASS "/memdma-sim.0-1/kind"));
 	EXPECT_STREQ("recv", read_file(CLASS "/adc/kind"));
+	load_as_at_boot();
+}
+
+static bool announces_a_node(int uevents)
+{
+	char event[2 * KIB];
+	ssize_t length;
+
+	while ((length = recv(uevents, event, sizeof(event), MSG_DONTWAIT)) > 0)
+		if (memmem(event, length, "DEVNAME=memdma/", 15))
+			return true;
+	return false;
+}
+
+/* The kernel would free the module under whoever had opened it. */
+TEST_F(sim, load_that_fails_shows_no_node)
+{
+	struct sockaddr_nl kernel = { AF_NETLINK, .nl_groups = 1 };
+	int uevents = socket(AF_NETLINK, SOCK_DGRAM, NETLINK_KOBJECT_UEVENT);
+
+	ASSERT_TRUE(eventually(!unload("memdma")));
+	ASSERT_EQ(0, bind(uevents, (struct sockaddr *)&kernel, sizeof(kernel)));
+	EXPECT_EQ(-ENODEV, load("memdma", "channels=memdma-sim.0-0;missing"));
+	EXPECT_FALSE(announces_a_node(uevents));
+	ASSERT_EQ(0, load("memdma", "channels=memdma-sim.0-0"));
+	EXPECT_TRUE(announces_a_node(uevents));
 	load_as_at_boot();
 }
 

@@ -18,6 +18,15 @@
 #include <linux/io_uring.h>
 #endif
 
+/* Elsewhere, cpu_dcache_is_aliasing() says so of a whole architecture. */
+#ifdef CONFIG_ARM
+#include <asm/cachetype.h>
+#define memdma_dcache_is_aliasing() \
+	(cache_is_vivt() || cache_is_vipt_aliasing())
+#else
+#define memdma_dcache_is_aliasing() false
+#endif
+
 #if MEMDMA_SINCE(6, 2)
 #define MEMDMA_DEVNODE_CONST const
 #define memdma_map_attachment dma_buf_map_attachment_unlocked

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/module.h>
 
 #include "channel/bind.h"
@@ -26,6 +28,12 @@ static int __init memdma_init(void)
 {
 	int ret = -ENOMEM;
 
+	/* The DMA API would maintain the kernel's alias of a page, and not a user's. */
+	if (memdma_dcache_is_aliasing()) {
+		pr_err("this CPU's data cache has aliases, so DMA would miss a user's data\n");
+		return -ENODEV;
+	}
+
 	/* Reclaim may wait for a fence, and so for this workqueue. */
 	memdma_queue_wq =
 		alloc_workqueue("memdma",
@@ -45,6 +53,7 @@ static int __init memdma_init(void)
 	ret = memdma_of_init();
 	if (ret)
 		goto exit_bind;
+	memdma_bind_publish();
 	return 0;
 
 exit_bind:

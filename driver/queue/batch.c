@@ -105,7 +105,9 @@ static void job_retire(struct memdma_job *job)
 	job->retired = true;
 	if (job->status)
 		job->bytes = 0;
-	batch->status = batch->status ?: job->status;
+	/* ENOLINK outweighs an earlier error, for it forbids reusing memory. */
+	if (!batch->status || job->status == -ENOLINK)
+		batch->status = job->status;
 	batch->bytes -= memdma_plan_bytes(&job->plan) - job->bytes;
 
 	trace_memdma_retire(job);

@@ -223,7 +223,7 @@ static int fail_run(const struct memdma_command *command, int res)
 {
 	struct memdma *dma = command->dma;
 
-	/* A CQE tells the first failure, which may hide a later death. */
+	/* On the driver of 1.0.0, an earlier failure hides a death from the CQE. */
 	if ((res == -ENOLINK || channel_is_dead(command)) &&
 	    !memdma_lock(dma)) {
 		quarantine(command);

@@ -290,6 +290,22 @@ TEST_F(sim, provider_that_sleeps_in_prep_cannot_hold_up_the_timeout)
 	EXPECT_EQ(-ENOLINK, take(&dma, 0, 300));
 }
 
+TEST_F(sim, earlier_error_hides_no_death_from_a_fence)
+{
+	struct memdma_ioc_submit args = { .flags = MEMDMA_SUBMIT_OUT_FENCE };
+	struct op ops[2];
+
+	set_up("terminate=none paused=1 fail_results=1", "depth=1");
+	ops[0] = copy(0, 100, 0);
+	ops[1] = copy(100, 100, 1);
+	ASSERT_EQ(0, submit(&dma, ops, 2, &args));
+	ASSERT_TRUE(eventually(sim_count("queued")));
+	sim_set("steps=1");
+	EXPECT_EQ(-EIO, take(&dma, 0, 100));
+	let_time_out();
+	EXPECT_EQ(-ENOLINK, fence_wait(args.out_fence));
+}
+
 TEST_F(sim, reset_revives_a_dead_channel)
 {
 	kill_channel("fail_terminates=1");

@@ -43,7 +43,8 @@
  * - ENOLINK: the channel is dead.
  * - ENODEV: the channel was unbound.
  *
- * Of a job, as its tag, its fence and its CQE report it. The contents of a
+ * Of a job, as its tag reports it. A fence and a CQE report their batch's
+ * error: ENOLINK if any job has it, and otherwise the first. The contents of a
  * failed job's destination are unspecified.
  *
  * - EIO: the controller reported an error, or took no descriptor.
@@ -572,7 +573,7 @@ struct memdma_ioc_wait {
  *	kind, and nothing else
  * @MEMDMA_SUBMIT_IN_FENCE: start once the sync_file in ``in_fence`` signals
  * @MEMDMA_SUBMIT_OUT_FENCE: return a sync_file that signals when every job of
- *	the batch has retired, with the first error among them
+ *	the batch has retired, with the batch's error
  * @MEMDMA_SUBMIT_IMPLICIT_SYNC: wait for the implicit fences of the batch's
  *	dma-bufs, and add the batch's own to them, as a reader or a writer
  * @MEMDMA_SUBMIT_CQE_BYTES: the result of a command that succeeds is the bytes
@@ -681,7 +682,7 @@ struct memdma_ioc_cycle {
  * @pad: must be zero
  *
  * The entry's ``cmd_op`` is MEMDMA_IOC_SUBMIT. One CQE follows, when the batch
- * is refused or its last job has retired. Its result is 0 or the first error.
+ * is refused or its last job has retired. Its result is 0 or the batch's error.
  *
  * Linux 6.10 to 6.13 keep no copy of an entry that waits in a chain. If its place
  * in the ring shows another ``user_data``, opcode or file by then, it fails with

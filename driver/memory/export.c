@@ -42,6 +42,9 @@ static struct sg_table *export_map(struct dma_buf_attachment *attachment,
 
 	if (!mapping)
 		return ERR_PTR(-ENOMEM);
+	/* On Arm, a sync for that alone discards the zeros of new pages. */
+	if (direction == DMA_FROM_DEVICE)
+		direction = DMA_BIDIRECTIONAL;
 	mapping->dev = dev;
 	mapping->direction = direction;
 
@@ -84,7 +87,7 @@ static void export_unmap(struct dma_buf_attachment *attachment,
 	list_del(&mapping->node);
 	mutex_unlock(&exported->lock);
 
-	dma_unmap_sgtable(mapping->dev, table, direction, 0);
+	dma_unmap_sgtable(mapping->dev, table, mapping->direction, 0);
 	sg_free_table(table);
 	kfree(mapping);
 }

@@ -249,6 +249,9 @@ static void serve(struct memdma_queue *queue)
 		cond_resched();
 	}
 	feed(queue, issue_insistently);
+	/* An end that came before feed() noted the backlog has kicked nobody. */
+	if (queue->backlog && memdma_window_bypassed_worker(&queue->window))
+		memdma_queue_kick(queue);
 	watch(queue);
 	memdma_queue_unlock(queue);
 }

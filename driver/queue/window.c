@@ -79,6 +79,17 @@ bool memdma_window_dismiss(struct memdma_window *window)
 	return called;
 }
 
+bool memdma_window_bypassed_worker(struct memdma_window *window)
+{
+	bool bypassed;
+
+	spin_lock_irq(&window->lock);
+	bypassed = window->bypassed_worker;
+	window->bypassed_worker = false;
+	spin_unlock_irq(&window->lock);
+	return bypassed;
+}
+
 /* No fence, no CQE and no queued job may depend on when a user's thread runs. */
 static bool call_reaper(struct memdma_queue *queue,
 			const struct memdma_parcel *parcel)
@@ -92,6 +103,7 @@ static bool call_reaper(struct memdma_queue *queue,
 	    READ_ONCE(queue->backlog))
 		return false;
 	WRITE_ONCE(window->reaper_called, true);
+	window->bypassed_worker = true;
 	wake_up_process(window->reaper);
 	return true;
 }

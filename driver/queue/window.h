@@ -62,6 +62,8 @@ struct memdma_window {
 	struct task_struct *reaper;
 	const struct memdma_lane *reaper_lane;
 	bool reaper_called;
+	/* The worker was not told of an end, and has not asked since. */
+	bool bypassed_worker;
 	struct memdma_parcel parcels[MEMDMA_MAX_DEPTH];
 };
 
@@ -89,6 +91,8 @@ bool memdma_window_enlist(struct memdma_window *window,
 			  const struct memdma_lane *lane);
 /* Ends that. If it returns true, the caller must see to it that they are reaped. */
 bool memdma_window_dismiss(struct memdma_window *window);
+/* An end has woken only a reaper since this was last asked. */
+bool memdma_window_bypassed_worker(struct memdma_window *window);
 
 /* The controller is busy with a cyclic transfer. */
 bool memdma_window_is_cyclic(struct memdma_window *window);

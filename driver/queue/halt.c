@@ -119,7 +119,8 @@ static int stop_controller(struct memdma_queue *queue, bool *unproven)
 	if (ret)
 		return ret;
 
-	if (busy && stop == MEMDMA_STOP_VERIFY && provider_has_parcels(queue))
+	if (busy && stop == MEMDMA_STOP_VERIFY && channel->link.chan &&
+	    provider_has_parcels(queue))
 		return -EBUSY;
 	if (busy && (stop == MEMDMA_STOP_RENEW || stays_cyclic(queue)))
 		ret = memdma_link_renew(channel);

@@ -72,7 +72,7 @@ static int client_release(struct inode *inode, struct file *file)
 	xa_for_each(&client->buffers, handle, buffer)
 		memdma_buffer_put(buffer);
 	xa_destroy(&client->buffers);
-	xa_destroy(&client->commands);
+	memdma_commands_destroy(client);
 	if (refcount_dec_and_test(&client->refs))
 		client_free(client);
 	return 0;

@@ -34,5 +34,6 @@ struct memdma_buffer *memdma_handle_lookup(struct memdma_client *client,
 /* Finds the address that was registered under @cmd_op. */
 int memdma_command_lookup(struct memdma_client *client, u32 cmd_op,
 			  u64 *address);
+void memdma_commands_destroy(struct memdma_client *client);
 
 #endif

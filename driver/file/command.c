@@ -61,3 +61,16 @@ int memdma_command_lookup(struct memdma_client *client, u32 cmd_op,
 	*address = xa_to_value(entry) * ADDRESS_UNIT;
 	return 0;
 }
+
+/* xa_destroy() alone would free millions with interrupts off. */
+void memdma_commands_destroy(struct memdma_client *client)
+{
+	unsigned long index;
+	void *entry;
+
+	xa_for_each(&client->commands, index, entry) {
+		xa_erase(&client->commands, index);
+		cond_resched();
+	}
+	xa_destroy(&client->commands);
+}

@@ -6,6 +6,7 @@
  */
 #include <linux/file.h>
 #include <linux/nospec.h>
+#include <linux/sched/signal.h>
 #include <linux/sync_file.h>
 
 #include "file/desc.h"
@@ -172,7 +173,9 @@ static int read_jobs(struct memdma_call *call, struct memdma_batch *batch)
 	if (!parsed)
 		return -ENOMEM;
 	for (u32 i = 0; i < batch->count && !ret; i++) {
-		ret = read_job(call, &batch->jobs[i], i, parsed);
+		ret = fatal_signal_pending(current) ?
+			      -EINTR :
+			      read_job(call, &batch->jobs[i], i, parsed);
 		if (ret)
 			call->refusal.op = i;
 		cond_resched();

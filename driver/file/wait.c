@@ -113,6 +113,9 @@ int memdma_ioctl_cycle(struct memdma_call *call)
 		args->out_ended = again.out_ended;
 		if (args->out_ended >= args->until || left <= 0)
 			return memdma_call_respond(call);
+		/* With short periods the wait never sleeps, and so sees no signal. */
+		if (signal_pending(current))
+			return -ERESTARTSYS;
 		ret = wait_event_interruptible_hrtimeout(client->lane.retired,
 							 atomic_read(&client->ends) !=
 								 seen,

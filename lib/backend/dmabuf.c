@@ -149,6 +149,11 @@ static void sync_buffer(const struct memdma_dmabuf *dmabuf, uint64_t when,
 		;
 }
 
+bool memdma_dmabuf_is_busy(const struct memdma_dmabuf *dmabuf)
+{
+	return poll(&(struct pollfd){ dmabuf->fd, POLLOUT }, 1, 0) <= 0;
+}
+
 /* The kernel waits too, but only after it has invalidated, and in our lock. */
 static void await_fences(const struct memdma_dmabuf *dmabuf, bool writes)
 {

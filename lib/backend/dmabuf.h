@@ -22,6 +22,9 @@ void memdma_dmabufs_forget(void);
 /* From now on, the user may store to it without telling the exporter. */
 void memdma_dmabuf_expect_stores(struct memdma_dmabuf *dmabuf);
 
+/* It has implicit fences that have not signalled. */
+bool memdma_dmabuf_is_busy(const struct memdma_dmabuf *dmabuf);
+
 /* Around the library's own access. The first waits for implicit fences. */
 void memdma_dmabuf_begin_cpu(struct memdma_dmabuf *dmabuf, bool writes);
 void memdma_dmabuf_end_cpu(struct memdma_dmabuf *dmabuf, bool writes);

@@ -46,7 +46,8 @@ static int add(struct memdma_launch *launch,
 	if (ret || only_verifies(launch))
 		return ret;
 
-	if (unlikely(!run->tag_address && !launch->is_move &&
+	run->is_unwatched = !run->tag_address && !launch->is_move;
+	if (unlikely(run->is_unwatched &&
 		     !(launch->options.flags & MEMDMA_REPORTS_ITS_END)))
 		return memdma_fail_rule(
 			MEMDMA_RULE_NO_TAG, MEMDMA_NO_POSITION,

@@ -7,7 +7,7 @@
 /* The driver's bounds on one 2-D descriptor. */
 #define MAX_PITCH INT16_MAX
 #define MAX_ROWS 4095
-/* So few cost little, and with a fence the channel spares the caller a wait. */
+/* So few cost little, however short they are. */
 #define FEW_DESCRIPTORS 64
 /* Descriptors that repay a system call for another channel. */
 #define DESCRIPTORS_PER_SHARE 8
@@ -101,14 +101,19 @@ static const char *why_slow(const struct memdma *dma,
 	return NULL;
 }
 
+static bool was_refused(const struct memdma_memory *memory)
+{
+	return memory->id && !memory->root->attached &&
+	       !memory->root->unoffered;
+}
+
 static const char *why_not_memory(const struct memdma *dma,
 				  const struct memdma_binding *binding)
 {
 	for_each_side(side) {
 		const struct memdma_memory *memory = binding->memory[side];
 
-		if (memory->id && !memory->root->attached &&
-		    !memory->root->unoffered)
+		if (was_refused(memory))
 			return "its memory is not registered with the channel";
 		if (!memory->id &&
 		    binding->routine->bytes < dma->thresholds.plain)
@@ -181,26 +186,41 @@ static void offer_loans(struct memdma_run *run)
 				memdma_memory_offer(leg->memory[side]->root);
 }
 
+/* With a fence the channel spares the caller a wait, so it takes more than it likes. */
+static const char *why_not_fenced(const struct memdma *dma,
+				  const struct memdma_binding *binding)
+{
+	const struct memdma_routine *routine = binding->routine;
+	const char *reason;
+
+	if (!routine->bytes && !memdma_has_stream(&dma->ports))
+		return NULL;
+	reason = why_impossible(dma, binding);
+	if (reason)
+		return reason;
+	for_each_side(side)
+		if (binding->memory[side]->foreign &&
+		    was_refused(binding->memory[side]))
+			return "the channel refused its dma-buf";
+	if (memdma_count_descriptors(&dma->ports.info, routine) <=
+	    FEW_DESCRIPTORS)
+		return NULL;
+	return why_slow(dma, routine);
+}
+
 static const char *why_cpu_is_better(const struct memdma *dma,
 				     const struct memdma_routing *routing,
 				     struct memdma_run *run)
 {
-	const char *reason = NULL;
-
 	if (run->first.overlaps)
 		return "its sides overlap";
 	for_each_leg(leg, run) {
 		const struct memdma_binding binding = binding_of(leg);
-		const struct memdma_routine *routine = binding.routine;
+		const char *reason =
+			routing->fences.flags & MEMDMA_FENCE_FLAGS ?
+				why_not_fenced(dma, &binding) :
+				memdma_why_not_channel(dma, &binding);
 
-		if (!(routing->fences.flags & MEMDMA_FENCE_FLAGS))
-			reason = memdma_why_not_channel(dma, &binding);
-		else if (routine->bytes || memdma_has_stream(&dma->ports))
-			reason = why_impossible(dma, &binding);
-		if (!reason && routing->fences.flags & MEMDMA_FENCE_FLAGS &&
-		    memdma_count_descriptors(&dma->ports.info, routine) >
-			    FEW_DESCRIPTORS)
-			reason = why_slow(dma, routine);
 		if (reason)
 			return reason;
 	}

@@ -11,6 +11,19 @@ struct memdma_backend *memdma_backend_of(struct memdma *dma,
 		       &dma->ports.port[leg->port]->backend;
 }
 
+/* The sync after it would wait for a dma-buf's fences, even for later ones. */
+static bool would_wait_to_conclude(struct memdma *dma, struct memdma_run *run)
+{
+	for_each_leg(leg, run)
+		if (leg->task.side[MEMDMA_DST].foreign && !run->is_unwatched &&
+		    leg->state == MEMDMA_LEG_STARTED &&
+		    leg->port != MEMDMA_ON_CPU &&
+		    !memdma_port_snoops(dma->ports.port[leg->port]) &&
+		    memdma_dmabuf_is_busy(leg->task.side[MEMDMA_DST].foreign))
+			return true;
+	return false;
+}
+
 /* Keeps memory in bounds for a caller who starts much and waits late. */
 static void retire_oldest(struct memdma *dma)
 {
@@ -19,7 +32,8 @@ static void retire_oldest(struct memdma *dma)
 	while ((oldest = dma->in_flight.first)) {
 		struct memdma_tag *tag = oldest->tag;
 
-		if (!memdma_run_poll(dma, oldest))
+		if (would_wait_to_conclude(dma, oldest) ||
+		    !memdma_run_poll(dma, oldest))
 			break;
 		if (tag)
 			memdma_tag_fold(dma, tag);
@@ -141,7 +155,9 @@ static void conclude(struct memdma *dma, struct memdma_leg *leg)
 	struct memdma_backend *backend = memdma_backend_of(dma, leg);
 	struct memdma_task *task = &leg->task;
 
-	if (task->side[MEMDMA_SRC].foreign || task->side[MEMDMA_DST].foreign) {
+	if ((task->side[MEMDMA_SRC].foreign ||
+	     task->side[MEMDMA_DST].foreign) &&
+	    (leg->port == MEMDMA_ON_CPU || !leg->run->is_unwatched)) {
 		MEMDMA_UNCANCELLABLE;
 
 		backend->conclude(backend, task);

@@ -51,6 +51,8 @@ struct memdma_run {
 	/* Its start has not returned, and it has not joined its tag. */
 	bool is_launching;
 	bool retired;
+	/* Only a fence tells of its end, so the user sees to the caches after it. */
+	bool is_unwatched;
 	/* Its first failure, and the name of the backend that had it. */
 	int status;
 	const char *culprit;

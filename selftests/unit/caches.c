@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/dma-buf.h>
 #include <linux/dma-heap.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 
@@ -13,15 +14,21 @@
 /* Engine auto gives a channel the first, and the CPU's workers the second. */
 #define BLOCK (32 * KIB)
 #define SPREAD 2
+#define GATE RIG "-gate"
+#define IN MEMDMA_SUBMIT_IN_FENCE
+#define IMPLICIT MEMDMA_SUBMIT_IMPLICIT_SYNC
 
 static bool hides_snooping;
 static bool dawdles;
+static bool refuses_imports;
+static struct memdma *gate;
 static int buffer_fd;
 static struct memdma_memref foreign;
 
 /*
  * Stands in for libc's. The guest's channels all snoop, so it says otherwise. It
- * can also leave time for a worker's stores just before an invalidation.
+ * can also leave time for a worker's stores just before an invalidation, and
+ * refuse a dma-buf as a channel that bounces would.
  */
 int ioctl(int fd, ioctl_request request, ...)
 {
@@ -35,6 +42,10 @@ int ioctl(int fd, ioctl_request request, ...)
 	if (dawdles && request == DMA_BUF_IOCTL_SYNC &&
 	    !(((struct dma_buf_sync *)argument)->flags & DMA_BUF_SYNC_END))
 		usleep(1000);
+	if (refuses_imports && request == MEMDMA_IOC_IMPORT) {
+		errno = EOPNOTSUPP;
+		return -1;
+	}
 	ret = syscall(SYS_ioctl, fd, request, argument);
 	if (!ret && hides_snooping && request == MEMDMA_IOC_INFO)
 		((struct memdma_ioc_info *)argument)->out_features &=
@@ -366,6 +377,108 @@ static void checking_mode_keeps_its_own_stores(void **state)
 	assert_true(same(&ours, &theirs));
 }
 
+/* Returns the fence of a copy on a paused controller, which is no part of the test. */
+static int close_gate(void)
+{
+	struct memdma_submission submission = { MEMDMA_SUBMIT_OUT_FENCE };
+	const struct memdma_memref from = random_bytes(8), to = random_bytes(8);
+	const struct memdma_op op = { MEMDMA_OP_COPY, 0, { &from }, { &to } };
+
+	assert_false(controller_create(GATE, "paused=1"));
+	assert_false(controller_bind(GATE, 0, GATE, ""));
+	assert_false(write_file("60000", CLASS "/" GATE "/timeout_ms"));
+	ok(memdma_open(&gate, &(struct memdma_options){ MEMDMA_ENGINE_KERNEL,
+							.channel = GATE }));
+	ok(memdma_submit(gate, &op, 1, &submission));
+	return submission.out_fence;
+}
+
+static void open_gate(void)
+{
+	controller_set(GATE, "paused=0");
+}
+
+static int remove_gate(void **state)
+{
+	open_gate();
+	memdma_close(gate);
+	return remove_rig(state);
+}
+
+#define GATE_TEST(name) \
+	cmocka_unit_test_setup_teardown(name, set_up, remove_gate)
+
+static int write_first_block(const struct memdma_memref *from, uint32_t flags,
+			     int in_fence, const struct memdma_at *tag)
+{
+	const struct memdma_memref to = block(0);
+	const struct memdma_op op = {
+		MEMDMA_OP_COPY, 0, { from }, { &to }, *tag
+	};
+
+	return memdma_submit(dma, &op, 1,
+			     &(struct memdma_submission){ flags, in_fence });
+}
+
+static void check_start_beside_a_later_fence(const struct memdma_at *tag)
+{
+	const struct memdma_at none = { NULL };
+	struct pollfd fence = { .events = POLLIN };
+	struct memdma_memref own, other;
+
+	set_up_cache(MEMDMA_ENGINE_KERNEL);
+	fence.fd = close_gate();
+	own = random_bytes(BLOCK);
+	other = random_bytes(BLOCK);
+	sim_set("paused=1");
+	ok(write_first_block(&own, IMPLICIT, 0, tag));
+	ok(write_first_block(&own, IMPLICIT | IN, fence.fd, &none));
+	sim_set("paused=0");
+	assert_true(eventually(rig_stat("transfers") == 1));
+
+	copy_and_wait(&own, &other);
+	assert_int_equal(poll(&fence, 1, 0), 0);
+	open_gate();
+	assert_true(eventually(rig_stat("transfers") == 3));
+	close(fence.fd);
+}
+
+static void no_start_waits_to_sync_after_an_untagged_transfer(void **state)
+{
+	check_start_beside_a_later_fence(&(struct memdma_at){ NULL });
+}
+
+static void no_start_waits_to_sync_for_another_tag(void **state)
+{
+	check_start_beside_a_later_fence(TAG(1));
+}
+
+static void a_refused_dma_buf_keeps_its_fences(void **state)
+{
+	struct memdma_memref own, first;
+	int fence;
+
+	set_up_cache(MEMDMA_ENGINE_AUTO);
+	refuses_imports = true;
+	import_cached();
+	refuses_imports = false;
+	fence = close_gate();
+	own = random_bytes(BLOCK);
+	first = block(0);
+
+	refused(write_first_block(&own, IMPLICIT | IN, fence, TAG(0)), EINVAL,
+		"refused this dma-buf");
+	ok(write_first_block(&own, IN, fence, TAG(0)));
+	assert_false(same(&first, &own));
+	open_gate();
+	ok(memdma_wait(dma, TAG(0), BLOCK));
+	assert_true(same(&first, &own));
+	ok(write_first_block(&own, IMPLICIT, 0, TAG(0)));
+	ok(memdma_wait(dma, TAG(0), BLOCK));
+	assert_int_equal(query().channel_transfers, 0);
+	close(fence);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -379,6 +492,9 @@ int main(void)
 		GUEST_TEST(a_pipeline_keeps_its_tiles_behind_the_cache),
 		GUEST_TEST(a_receive_keeps_the_users_stores),
 		GUEST_TEST(checking_mode_keeps_its_own_stores),
+		GATE_TEST(no_start_waits_to_sync_after_an_untagged_transfer),
+		GATE_TEST(no_start_waits_to_sync_for_another_tag),
+		GATE_TEST(a_refused_dma_buf_keeps_its_fences),
 	};
 
 	return RUN(tests);

@@ -166,13 +166,17 @@ static void the_cpu_finishes_before_it_gives_a_fence(void **state)
 {
 	int fence;
 
-	open_rig(MEMDMA_ENGINE_AUTO, "", "");
+	/* The fence owes nothing to the channel, which is stuck. */
+	open_rig(MEMDMA_ENGINE_AUTO, "paused=1", "depth=1");
+	allocate(MIB);
+	ok(start(0, MIB, 1));
 	allocate_frames(ROTATED);
 	ok(submit(dma, OUT, &fence));
 	assert_true(frames_match());
 	assert_true(fence >= 0 && signals(fence, 0));
-	assert_int_equal(rig_stat("bytes"), 0);
+	assert_int_equal(query().cpu_transfers, 1);
 	close(fence);
+	sim_set("paused=0");
 
 	reopen(&(struct memdma_options){ MEMDMA_ENGINE_CPU, .threads = 2 });
 	allocate_frames(ROTATED);

@@ -60,6 +60,19 @@ static int pin_side(struct memdma_pins *pins, struct memdma_port *port,
 	return 0;
 }
 
+/* The driver would take the mapping for plain memory, which has no fences. */
+static int check_implicit_sync(const struct memdma_task *task)
+{
+	for_each_side(side) {
+		if (!task->side[side].foreign || !count_pins(task, side))
+			continue;
+		return memdma_fail_rule(
+			MEMDMA_RULE_FENCE, MEMDMA_NO_POSITION,
+			"the channel refused this dma-buf, and the CPU cannot sync implicitly behind a pending fence: wait for the fence first");
+	}
+	return 0;
+}
+
 int memdma_pins_take(struct memdma_pins *pins, struct memdma_port *port,
 		     const struct memdma_dispatch *dispatch)
 {
@@ -69,6 +82,8 @@ int memdma_pins_take(struct memdma_pins *pins, struct memdma_port *port,
 	for_each_task(task, dispatch) {
 		if (!task->routine->bytes)
 			ret = ret ?: memdma_port_fill_empty(port, task);
+		if (dispatch->flags & MEMDMA_SUBMIT_IMPLICIT_SYNC)
+			ret = ret ?: check_implicit_sync(task);
 		for_each_side(side)
 			needed += count_pins(task, side);
 	}

@@ -3,19 +3,15 @@
 #include "port.h"
 
 #include <fcntl.h>
-#include <poll.h>
+#include <linux/dma-buf.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "backend/fence.h"
 #include "encode.h"
 #include "error.h"
 #include "ports.h"
-
-/* How long the first signalled fence may wait for a busy channel. */
-#define IDLE_FENCE_MS 100
 
 static size_t published_size(const struct memdma_port *port)
 {
@@ -303,50 +299,30 @@ int memdma_port_fill_empty(struct memdma_port *port, struct memdma_task *task)
 	return ret;
 }
 
-static int submit_empty(struct memdma_port *port)
+/* A dma-buf that has no fences gives one that has signalled, however busy the channel. */
+static int make_idle_fence(struct memdma_port *port)
 {
-	struct memdma_dispatch dispatch = { .flags = MEMDMA_SUBMIT_OUT_FENCE };
-	struct memdma_encoding *encoding = malloc(sizeof(*encoding));
-	struct memdma_piece nothing = { .plan.run = 0 };
-	struct memdma_routine routine = { .form.opcode = MEMDMA_OP_COPY,
-					  .elem_size = 1,
-					  .count = 1,
-					  .pieces = &nothing };
-	struct memdma_task task = { &routine };
-	int fence = -1;
+	struct dma_buf_export_sync_file args = { DMA_BUF_SYNC_READ };
+	uint32_t handle;
+	int fd;
 
-	if (encoding && !memdma_port_fill_empty(port, &task)) {
-		memdma_encoding_init(encoding, &dispatch);
-		memdma_encode_piece(encoding, &task, 0, MEMDMA_NO_SLOT, 0);
-		if (!memdma_port_call(port, MEMDMA_IOC_SUBMIT,
-				      &encoding->submit, &encoding->refusal))
-			fence = encoding->submit.out_fence;
-	}
-	free(encoding);
-	return fence;
+	if (memdma_port_alloc(port, 1, 0, &handle, &fd))
+		return -1;
+	if (ioctl(fd, DMA_BUF_IOCTL_EXPORT_SYNC_FILE, &args))
+		args.fd = -1;
+	close(fd);
+	memdma_port_release(port, handle);
+	return args.fd;
 }
 
-/* An empty job takes its turn on the channel, so its fence is made once and kept. */
 int memdma_port_idle_fence(struct memdma_port *port)
 {
-	struct pollfd made = { -1, POLLIN };
 	int fence;
 
 	pthread_mutex_lock(&port->lock);
-	fence = port->idle_fence;
-	pthread_mutex_unlock(&port->lock);
-	if (fence >= 0)
-		return fcntl(fence, F_DUPFD_CLOEXEC, 0);
-
-	made.fd = submit_empty(port);
-	if (made.fd < 0)
-		return -1;
-	MEMDMA_RETRY(poll(&made, 1, IDLE_FENCE_MS));
-	if (memdma_fence_state(made.fd) != MEMDMA_FENCE_SIGNALLED)
-		return made.fd;
-	pthread_mutex_lock(&port->lock);
 	if (port->idle_fence < 0)
-		port->idle_fence = fcntl(made.fd, F_DUPFD_CLOEXEC, 0);
+		port->idle_fence = make_idle_fence(port);
+	fence = fcntl(port->idle_fence, F_DUPFD_CLOEXEC, 0);
 	pthread_mutex_unlock(&port->lock);
-	return made.fd;
+	return fence;
 }

@@ -55,7 +55,7 @@ struct memdma_port {
 	bool *receipt_is_taken;
 	/* A buffer for the operands of empty tasks, once one needs it. */
 	uint32_t empty_handle;
-	/* A sync_file of an empty job, once one has been needed, or -1. */
+	/* A sync_file that has signalled, once one has been needed, or -1. */
 	int idle_fence;
 };
 
@@ -97,7 +97,7 @@ void memdma_port_unregister(struct memdma_port *port, uint32_t cmd_op);
 /* Gives the sides of a task that touches no memory some handle all the same. */
 int memdma_port_fill_empty(struct memdma_port *port, struct memdma_task *task);
 
-/* Returns a new sync_file that waits for no transfer, or -1 if it cannot. */
+/* Returns a new sync_file that has signalled, or -1 if it cannot. */
 int memdma_port_idle_fence(struct memdma_port *port);
 
 int memdma_port_start(struct memdma_backend *backend,

@@ -4,6 +4,7 @@
  * memory, and crops the middle out of each on that channel.
  */
 #include <fcntl.h>
+#include <linux/dma-buf.h>
 #include <linux/videodev2.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -109,6 +110,15 @@ static bool is_right(const uint8_t *middle, const uint8_t *crop, int64_t rows,
 	return seen;
 }
 
+/* The camera may not snoop, so the CPU announces its own reads of a frame. */
+static void sync_frame(const struct frame *frame, uint64_t when)
+{
+	struct dma_buf_sync args = { when | DMA_BUF_SYNC_READ };
+
+	if (ioctl(frame->fd, DMA_BUF_IOCTL_SYNC, &args))
+		err(1, "cannot sync a frame");
+}
+
 int main(int argc, char **argv)
 {
 	const struct memdma_options options = { .engine =
@@ -138,9 +148,11 @@ int main(int argc, char **argv)
 				    MEMDMA_LIST(rows, bytes), NULL, &middle));
 		must(memdma_copy(dma, &middle, &crop, MEMDMA_AT(&tag)));
 		must(memdma_wait(dma, MEMDMA_AT(&tag), rows * bytes));
+		sync_frame(&frames[index], DMA_BUF_SYNC_START);
 		if (!is_right(first + top * picture.bytesperline + left,
 			      crop.data, rows, bytes))
 			errx(1, "frame %d is wrong", i);
+		sync_frame(&frames[index], DMA_BUF_SYNC_END);
 		memset(crop.data, 0, rows * bytes);
 		enqueue(index);
 	}

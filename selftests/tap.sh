@@ -17,6 +17,12 @@ expect() {
 	fi
 }
 
+# skip DESCRIPTION WHY: in place of a test that cannot run here.
+skip() {
+	tap_count=$((tap_count + 1))
+	echo "ok $tap_count $1 # SKIP $2"
+}
+
 finish() {
 	echo "1..$tap_count"
 	[ "$tap_count" -gt 0 ] && return $tap_result

@@ -243,8 +243,9 @@ TEST_F(sim, memory_out_of_reach_has_its_own_error)
 {
 	struct buffer high;
 
-	if (is_bouncing() || controller_create(RIG, "address_bits=24"))
+	if (!has_24_bit_memory())
 		SKIP(return, "this kernel has no memory for a 24-bit device");
+	ASSERT_EQ(0, controller_create(RIG, "address_bits=24"));
 	ASSERT_EQ(0, controller_bind(RIG, 0, RIG, ""));
 	open_rig();
 	EXPECT_EQ(0, run(&dma, copy(0, BUFFER_SIZE, 0)));
@@ -256,10 +257,11 @@ TEST_F(sim, memory_out_of_reach_has_its_own_error)
 /* As on a Raspberry Pi 4: 32 bits of bus, which show only the first memory. */
 TEST_F(sim, memory_comes_from_the_window_that_the_bus_shows)
 {
-	if (is_bouncing() ||
-	    controller_create(RIG,
-			      "bus_offset=0xff000000 bus_window=0x1000000"))
+	const char *window = "bus_offset=0xff000000 bus_window=0x1000000";
+
+	if (!has_24_bit_memory())
 		SKIP(return, "this kernel has no memory in such a window");
+	ASSERT_EQ(0, controller_create(RIG, window));
 	ASSERT_EQ(0, controller_bind(RIG, 0, RIG, ""));
 	open_rig();
 	EXPECT_EQ(0, run(&dma, copy(0, BUFFER_SIZE, 0)));

@@ -169,8 +169,9 @@ TEST_F(sim, contiguous_memory_is_within_reach_or_refused)
 	struct buffer buffer;
 	int count = 0, ret;
 
-	if (is_bouncing() || controller_create(RIG, "address_bits=24"))
+	if (!has_24_bit_memory())
 		SKIP(return, "this kernel has no memory for a 24-bit device");
+	ASSERT_EQ(0, controller_create(RIG, "address_bits=24"));
 	ASSERT_EQ(0, controller_bind(RIG, 0, RIG, ""));
 	open_rig();
 	while (!(ret = try_contiguous(MIB, &buffer))) {

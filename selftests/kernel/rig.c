@@ -80,6 +80,11 @@ bool is_bouncing(void)
 	return option && memmem(option, strcspn(option, " "), "force", 5);
 }
 
+bool has_24_bit_memory(void)
+{
+	return !is_bouncing() && strstr(read_file("/proc/buddyinfo"), " DMA ");
+}
+
 void controller_set(const char *controller, const char *settings)
 {
 	char key[32], value[32];

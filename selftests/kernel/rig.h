@@ -32,6 +32,8 @@ long long read_field(const char *path, const char *key);
 bool is_simulated(void);
 /* Every mapping is a copy in a bounce buffer. */
 bool is_bouncing(void);
+/* The first 16 MiB are a zone of their own, and no mapping bounces out of it. */
+bool has_24_bit_memory(void);
 
 /* These return 0 or a negative errno. */
 int controller_create(const char *controller, const char *settings);

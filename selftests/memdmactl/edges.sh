@@ -91,7 +91,12 @@ tells_a_seam() {
 		has err 'max-length is skipped: .*memory is contiguous for no more' &&
 		has err 'own-memory is skipped: .*reach'
 }
-expect "nor a run that is cut where memory is, though it is no failure" tells_a_seam
+seam="nor a run that is cut where memory is, though it is no failure"
+if grep -q ' DMA ' /proc/buddyinfo; then
+	expect "$seam" tells_a_seam
+else
+	skip "$seam" "this kernel has no memory for a 24-bit device"
+fi
 
 # What counts descriptors would take another's for a sign of a wrong limit.
 notices_others() {

@@ -75,12 +75,19 @@ splits_iq() {
 			END { if (NR != 24 * 8192) exit 1 }'
 }
 
+has_received() {
+	cmp -s -n "$1" data new
+}
+
 counts_at_the_end() {
 	ends 0 memdmactl send sim-tx --packet 1K --bytes 2500 --strict data &&
 		has err '^memdmactl: sent 2500 bytes in 3 blocks, with 0 gaps$' &&
-		errors=$(counter sim-rx errors) &&
-		ends 0 memdmactl recv sim-rx --packet 1K --timeout 1 new &&
-		has err '^memdmactl: received 2500 bytes in 3 blocks, with 0 gaps$' &&
+		errors=$(counter sim-rx errors) && rm -f new || return
+	memdmactl recv sim-rx --packet 1K new 2>err &
+	eventually has_received 2500
+	kill $!
+	wait $!
+	has err '^memdmactl: received 2500 bytes in 3 blocks, with 0 gaps$' &&
 		same "$(counter sim-rx errors)" "$errors"
 }
 
@@ -94,7 +101,7 @@ underruns() {
 	shift
 	memdmactl recv sim-rx --bytes 260 --timeout 60 new 2>/dev/null &
 	{ head -c 256 data && eventually has_sent $packets && head -c 4 data; } |
-		ends "$wanted" memdmactl send sim-tx --packet 4 "$@" &&
+		ends "$wanted" memdmactl send sim-tx --packet 4 --timeout 60 "$@" &&
 		wait $! && has err 'with [1-9][0-9]* gaps?$'
 }
 

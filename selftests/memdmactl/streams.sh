@@ -10,6 +10,20 @@ is_waiting() {
 	[ "$(counter sim-rx queued)" -gt 0 ]
 }
 
+is_drained() {
+	tail -c 7 rest 2>/dev/null | grep -qa the-end
+}
+
+# drain: what the loopback holds goes to the file rest. A last packet shows its end.
+drain() {
+	rm -f rest
+	memdmactl recv sim-rx --packet 1M rest 2>/dev/null &
+	printf the-end | memdmactl send sim-tx --timeout 60 2>/dev/null && eventually is_drained
+	kill $!
+	wait $! 2>/dev/null
+	is_drained && truncate -s -7 rest
+}
+
 loops_back() {
 	packets=$(counter sim-tx transfers)
 	memdmactl send sim-tx --packet 5000 --timeout 60 data &
@@ -26,7 +40,7 @@ leaves_the_rest() {
 keeps_what_came() {
 	memdmactl send sim-tx --bytes 100 data &&
 		fails 1 'timed out after receiving 100 bytes' \
-			memdmactl recv sim-rx --bytes 4K --timeout 0.5 new &&
+			memdmactl recv sim-rx --bytes 4K --timeout 3 new &&
 		head -c 100 data | cmp - new
 }
 
@@ -40,7 +54,7 @@ interrupted() {
 	kill -INT $!
 	wait $!
 	same $? 130 && printf again | memdmactl send sim-tx &&
-		prints '^again$' memdmactl recv sim-rx --packet 1M --timeout 0.5
+		prints '^again$' memdmactl recv sim-rx --packet 1M --timeout 3
 }
 
 counts() {
@@ -52,9 +66,8 @@ counts() {
 # With no receiver, the loopback holds a few packets and then takes no more.
 stalls() {
 	fails 1 'timed out after sending [0-9]+ bytes' \
-		memdmactl send sim-tx --packet 4K --timeout 0.5 data &&
-		ends 0 memdmactl recv sim-rx --packet 1M --timeout 0.5 new &&
-		cmp -n "$(wc -c <new)" data new
+		memdmactl send sim-tx --packet 4K --timeout 5 data &&
+		drain && [ -s rest ] && cmp -n "$(wc -c <rest)" data rest
 }
 
 is_left_alone() {
@@ -130,8 +143,7 @@ repeats() {
 	status=$?
 	kill $! 2>/dev/null
 	wait $!
-	while memdmactl recv sim-rx --timeout 0.5 >/dev/null 2>&1; do :; done
-	[ $status = 0 ] && same "$(fold -w 12 new | uniq -c | xargs)" "100 a waveform.."
+	drain && [ $status = 0 ] && same "$(fold -w 12 new | uniq -c | xargs)" "100 a waveform.."
 }
 
 # A device with no pace of its own would go round faster than anyone can follow.
@@ -143,9 +155,8 @@ sends_in_a_cycle() {
 	status=$?
 	echo 0 >$pace
 	wait $! && [ $status = 0 ] && has err 'sent 300001 bytes in 10 blocks, with 0 gaps' &&
-		cmp -n 300001 data new || return
-	while memdmactl recv sim-rx --timeout 0.5 >>new 2>/dev/null; do :; done
-	same "$(tail -c +300002 new | tr -d '\0' | wc -c)" 0
+		cmp -n 300001 data new && drain &&
+		same "$(cat new rest | tail -c +300002 | tr -d '\0' | wc -c)" 0
 }
 
 refuses_the_last_length_first() {

@@ -37,8 +37,18 @@ expect "binding twice" fails 1 'already bound, as /dev/memdma/mine' memdmactl bi
 expect "a node needs permission" fails 1 'ermission.*group' as_nobody test mine
 expect "bench finds thresholds" prints '^MEMDMA_THRESHOLDS=transfer=[0-9]+,.*,share=[0-9]+$' \
 	memdmactl bench --thresholds mine
-expect "which the library takes" prints 'too small to repay' env "$(sed 's/transfer=[0-9]*/transfer=99999/' out)" \
-	memdmactl verify --explain --channel mine copy 'memref<8192xi8>' 'memref<8192xi8>' 'memref<i32>'
+
+# explained_with VARIABLE=VALUE
+explained_with() {
+	env "$1" memdmactl verify --explain --channel mine copy \
+		'memref<8192xi8>' 'memref<8192xi8>' 'memref<i32>'
+}
+# Thresholds that were measured depend on the machine's load, and so does the route.
+expect "which the library takes" prints 'auto would choose' explained_with "$(cat out)"
+expect "a copy below a threshold stays on the CPU" prints 'too small to repay a system call' \
+	explained_with MEMDMA_THRESHOLDS=transfer=8193
+expect "and one that reaches it does not" prints 'auto would choose kernel' \
+	explained_with MEMDMA_THRESHOLDS=transfer=8192,plain=8192
 expect "bench runs on the channel" prints '^given +mine +64 ' \
 	memdmactl bench --engine kernel --from 'memref<64xi8>' mine
 

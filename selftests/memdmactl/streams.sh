@@ -118,12 +118,12 @@ underruns() {
 		wait $! && has err 'with [1-9][0-9]* gaps?$'
 }
 
-# The reader stalls, so the pipe and then the queue fill up.
+# The reader stalls once data flows, so the pipe and then the queue fill up.
 overruns() {
 	{
 		memdmactl recv sim-counter --packet 4K --bytes 1M "$@" 2>err
 		echo $? >status
-	} | { sleep 1 && cat >new; }
+	} | { dd bs=4 count=1 status=none && sleep 1 && cat; } >new
 	has err 'with [1-9][0-9]* gaps?$'
 }
 

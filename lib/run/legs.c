@@ -255,7 +255,8 @@ static int stage(struct memdma_leg *gather, struct memdma_stages *stages,
 	return 0;
 }
 
-int memdma_run_untangle(struct memdma_run *run, bool on_cpu, size_t alignment)
+int memdma_run_untangle(struct memdma_run *run, enum memdma_untangling how,
+			size_t alignment)
 {
 	struct memdma_leg *leg = &run->first;
 	struct memdma_stages stages;
@@ -263,7 +264,8 @@ int memdma_run_untangle(struct memdma_run *run, bool on_cpu, size_t alignment)
 	if (!leg->overlaps)
 		return 0;
 	/* The direction of a shift follows from addresses in one mapping. */
-	if (on_cpu && !leg->next && memdma_is_shift(leg->task.routine) &&
+	if (how == MEMDMA_UNTANGLE_AS_SHIFT && !leg->next &&
+	    memdma_is_shift(leg->task.routine) &&
 	    memdma_ranges_meet(memdma_task_range(&leg->task, MEMDMA_SRC),
 			       memdma_task_range(&leg->task, MEMDMA_DST))) {
 		leg->task.in_place = true;
@@ -271,6 +273,9 @@ int memdma_run_untangle(struct memdma_run *run, bool on_cpu, size_t alignment)
 	}
 	for (struct memdma_leg *slab = leg->next; slab; slab = slab->next)
 		slab->task.late = true;
+	/* A fill's stages, too, read all of the source before they write. */
+	if (how == MEMDMA_UNTANGLE_AS_FILL)
+		return memdma_leg_stage_fill(leg, alignment);
 	return memdma_stage_copy(leg->task.routine, &stages) ?:
 		       stage(leg, &stages, alignment);
 }

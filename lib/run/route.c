@@ -379,29 +379,42 @@ static unsigned int count_shares(struct memdma *dma,
 }
 
 /* A misaligned fill is left whole, for the driver to refuse in its own terms. */
-static int stage_fills(struct memdma *dma, const struct memdma_routing *routing,
-		       struct memdma_run *run)
+static bool fills_in_stages(const struct memdma *dma,
+			    const struct memdma_routing *routing,
+			    const struct memdma_leg *leg)
 {
-	for_each_leg(leg, run) {
-		const struct memdma_binding binding = binding_of(leg);
-		int ret;
+	const struct memdma_binding binding = binding_of(leg);
 
-		/* The first stage of an overlap has no stage before it. */
-		if (memdma_task_is_packet(&leg->task) ||
-		    !memdma_is_fine_fill(binding.routine) ||
-		    !is_aligned(dma, &binding) ||
-		    (leg->next && leg->next->task.late && !leg->task.late) ||
-		    routing->channel_pieces + routing->later_pieces +
-				    3 * count_pieces(run) >
-			    MEMDMA_MAX_BATCH)
-			continue;
-		ret = memdma_leg_stage_fill(
-			leg, memdma_alloc_alignment(&dma->ports));
-		if (ret)
-			return ret;
-		leg = leg->next;
+	return !memdma_task_is_packet(&leg->task) &&
+	       memdma_is_fine_fill(binding.routine) &&
+	       is_aligned(dma, &binding) &&
+	       routing->channel_pieces + routing->later_pieces +
+			       3 * count_pieces(leg->run) <=
+		       MEMDMA_MAX_BATCH;
+}
+
+/* A leg is staged once at most: a batch has only an early and a late stage. */
+static int stage_legs(struct memdma *dma, const struct memdma_routing *routing,
+		      struct memdma_run *run)
+{
+	size_t alignment = memdma_alloc_alignment(&dma->ports);
+	struct memdma_leg *next;
+	int ret = 0;
+
+	for (struct memdma_leg *leg = &run->first; leg && !ret; leg = next) {
+		bool fills = fills_in_stages(dma, routing, leg);
+
+		next = leg->next;
+		if (leg->overlaps)
+			ret = memdma_run_untangle(
+				run,
+				fills ? MEMDMA_UNTANGLE_AS_FILL :
+					MEMDMA_UNTANGLE_AS_COPY,
+				alignment);
+		else if (fills)
+			ret = memdma_leg_stage_fill(leg, alignment);
 	}
-	return 0;
+	return ret;
 }
 
 static int route_to_channels(struct memdma *dma, struct memdma_routing *routing,
@@ -412,9 +425,7 @@ static int route_to_channels(struct memdma *dma, struct memdma_routing *routing,
 	unsigned int usable = routing->fences.flags & MEMDMA_FENCE_FLAGS ?
 				      1 :
 				      count_usable(dma, run);
-	int ret =
-		memdma_run_untangle(run, false, memdma_alloc_alignment(&dma->ports)) ?:
-			stage_fills(dma, routing, run);
+	int ret = stage_legs(dma, routing, run);
 	bool is_shared = usable > 1 && !run->first.next;
 	int port = choose_port(dma, usable);
 	unsigned int shares;
@@ -470,7 +481,7 @@ int memdma_route(struct memdma *dma, struct memdma_routing *routing,
 		routing->reason = why_channel(dma, run->first.task.routine);
 		return route_to_channels(dma, routing, run);
 	}
-	ret = memdma_run_untangle(run, true, CACHE_LINE);
+	ret = memdma_run_untangle(run, MEMDMA_UNTANGLE_AS_SHIFT, CACHE_LINE);
 	for_each_leg(leg, run) {
 		leg->is_gated = memdma_is_blocked(&routing->fences);
 		memdma_leg_route(dma, leg, MEMDMA_ON_CPU);

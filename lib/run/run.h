@@ -114,8 +114,16 @@ int memdma_run_bind(struct memdma_run *run, struct memdma_registry *registry,
 		    const struct memdma_request *request,
 		    struct memdma_routine *routine);
 
-/* Lets its legs read before they write, as the CPU or as a channel can. */
-int memdma_run_untangle(struct memdma_run *run, bool on_cpu, size_t alignment);
+enum memdma_untangling {
+	/* In place where it can, which only the CPU does. */
+	MEMDMA_UNTANGLE_AS_SHIFT,
+	MEMDMA_UNTANGLE_AS_COPY,
+	MEMDMA_UNTANGLE_AS_FILL,
+};
+
+/* Lets its legs read before they write. */
+int memdma_run_untangle(struct memdma_run *run, enum memdma_untangling how,
+			size_t alignment);
 int memdma_leg_stage_fill(struct memdma_leg *leg, size_t alignment);
 
 /* Cuts the leg into at most @count, which follow each other. */

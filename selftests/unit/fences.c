@@ -216,6 +216,23 @@ static void a_channel_fills_with_few_descriptors(void **state)
 	}
 }
 
+static void a_fill_from_its_own_destination_takes_as_few(void **state)
+{
+	long long before;
+	int32_t constant;
+
+	open_rig(MEMDMA_ENGINE_KERNEL, "", "");
+	before = rig_stat("descriptors");
+	src = dst = allocated("memref<" SIDE ">");
+	src.offset = PIXELS / 2;
+	src.strides[0] = src.strides[1] = 0;
+	constant = ((int32_t *)dst.data)[PIXELS / 2];
+	copy_and_wait(&src, &dst);
+	for (int i = 0; i < PIXELS; i++)
+		assert_int_equal(((int32_t *)dst.data)[i], constant);
+	assert_in_range(rig_stat("descriptors") - before, 1, 4 * 139);
+}
+
 static void fills_leave_room_for_the_rest_of_their_batch(void **state)
 {
 	static struct memdma_memref rows[200];
@@ -263,6 +280,7 @@ int main(void)
 		GUEST_TEST(the_cpu_finishes_before_it_gives_a_fence),
 		GUEST_TEST(a_file_that_is_no_fence_is_refused),
 		GUEST_TEST(a_channel_fills_with_few_descriptors),
+		GUEST_TEST(a_fill_from_its_own_destination_takes_as_few),
 		GUEST_TEST(fills_leave_room_for_the_rest_of_their_batch),
 		GATE_TEST(a_fill_behind_a_fence_reads_its_constant_late),
 	};

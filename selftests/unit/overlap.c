@@ -115,22 +115,28 @@ static void threads_read_all_before_any_writes(void **state)
 	}
 }
 
-static void a_row_is_broadcast_over_its_own_matrix(void **state)
+static void broadcast_column(const char *type)
 {
-	struct memdma_memref matrix = allocated("memref<90x100xi16>"), source;
-	const int16_t(*values)[100] = matrix.data;
+	struct memdma_memref matrix = allocated(type), source = matrix;
+	int64_t rows = matrix.sizes[0], width = matrix.sizes[1];
+	const int16_t *values = matrix.data;
 	int16_t column[90];
 
-	for (int y = 0; y < 90; y++)
-		column[y] = values[89 - y][7];
-	source = matrix;
-	source.offset = 89 * 100 + 7;
-	source.strides[0] = -100;
+	for (int y = 0; y < rows; y++)
+		column[y] = values[(rows - 1 - y) * width + 7];
+	source.offset = (rows - 1) * width + 7;
+	source.strides[0] = -width;
 	source.strides[1] = 0;
 	copy_and_wait(&source, &matrix);
-	for (int y = 0; y < 90; y++)
-		for (int x = 0; x < 100; x++)
-			assert_int_equal(values[y][x], column[y]);
+	for (int i = 0; i < rows * width; i++)
+		assert_int_equal(values[i], column[i / width]);
+}
+
+static void a_column_is_broadcast_over_its_own_matrix(void **state)
+{
+	broadcast_column("memref<90x100xi16>");
+	/* On a channel, the second stage of this one is itself a fill. */
+	broadcast_column("memref<2x4096xi16>");
 }
 
 static uint64_t bytes_moved(const struct memdma_memref *src,
@@ -193,7 +199,7 @@ int main(void)
 		TEST(random_layouts_in_the_same_bytes),
 		TEST(one_layout_is_shifted_either_way),
 		TEST(threads_read_all_before_any_writes),
-		TEST(a_row_is_broadcast_over_its_own_matrix),
+		TEST(a_column_is_broadcast_over_its_own_matrix),
 		TEST(only_a_shared_byte_costs_a_second_pass),
 		TEST(a_tiled_destination_must_not_overlap_itself),
 	};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Cyclic descriptors: one segment for each period, and no end. */
-#include <linux/delay.h>
+#include <linux/ktime.h>
 
 #include "sim.h"
 
@@ -74,7 +74,11 @@ static void sim_hide_periods(struct sim_chan *chan, struct sim_desc *desc)
 	struct sim_controls *controls = &chan->sim->controls;
 
 	for (; controls->hidden_periods; controls->hidden_periods--) {
-		mdelay(controls->latency_us / USEC_PER_MSEC);
+		ktime_t due = ktime_add_us(ktime_get(), controls->latency_us);
+
+		/* By the clock: a guest that boots under load miscalibrates mdelay(). */
+		while (ktime_before(ktime_get(), due))
+			cpu_relax();
 		while (sim_period_advance(chan, desc) == SIM_MOVED)
 			;
 	}

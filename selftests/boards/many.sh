@@ -29,7 +29,7 @@ binds_all() {
 	# shellcheck disable=SC2016 # The guest expands it.
 	[ "$(BOARD=versal DTS=$tree selftests/vm/run '
 		insmod "$MODULES/memdma_sim.ko"
-		until [ -e /dev/memdma/pair-36-rx ]; do sleep 0.1; done
+		for _ in $(seq 60); do [ -e /dev/memdma/pair-36-rx ] || sleep 1; done
 		printf last | memdmactl send pair-36-tx &&
 			memdmactl recv pair-36-rx --bytes 4 && echo /dev/memdma/pair-* | wc -w'
 	)" = last72 ]

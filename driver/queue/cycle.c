@@ -199,13 +199,31 @@ static void end_periods(struct memdma_queue *queue, struct memdma_job *job,
 	wake_up_all(&lane->retired);
 }
 
+static int read_position(struct dma_chan *chan,
+			 const struct memdma_parcel *parcel,
+			 struct memdma_reading *reading)
+{
+	const struct memdma_cycle *cycle = parcel->job->cycle;
+	struct dma_tx_state state = {};
+
+	reading->asked_at = ktime_get();
+	if (dmaengine_tx_status(chan, parcel->cookie, &state) == DMA_ERROR)
+		return -EIO;
+	reading->now = ktime_get();
+	reading->index = parcel->length -
+			 min_t(size_t, state.residue, parcel->length);
+	reading->index = reading->index / cycle->period % cycle->count;
+	return 0;
+}
+
 static void advance(struct memdma_queue *queue, struct memdma_parcel *parcel)
 {
 	struct memdma_cycle *cycle = parcel->job->cycle;
+	struct dma_chan *chan = queue->channel->link.chan;
 	struct memdma_reading reading;
-	struct dma_tx_state state = {};
 	ktime_t when;
 	u64 step;
+	int ret;
 
 	lockdep_assert_held(&queue->lock);
 	if (!cycle->tracked)
@@ -213,15 +231,13 @@ static void advance(struct memdma_queue *queue, struct memdma_parcel *parcel)
 	/* The calls first, so that the position has all that they tell of. */
 	reading.calls = memdma_window_take_calls(&queue->window, parcel,
 						 &reading.called_at);
-	if (dmaengine_tx_status(queue->channel->link.chan, parcel->cookie,
-				&state) == DMA_ERROR) {
-		memdma_halt_begin(queue, -EIO, -ECANCELED);
+	ret = read_position(chan, parcel, &reading);
+	if (!ret && memdma_reading_is_stale(cycle, &reading))
+		ret = read_position(chan, parcel, &reading);
+	if (ret) {
+		memdma_halt_begin(queue, ret, -ECANCELED);
 		return;
 	}
-	reading.now = ktime_get();
-	reading.index =
-		(parcel->length - min_t(size_t, state.residue, parcel->length));
-	reading.index = reading.index / cycle->period % cycle->count;
 
 	cycle->ended_at = cycle->ended_at ?: parcel->issued_at;
 	step = memdma_cycle_read(cycle, &reading, &when);

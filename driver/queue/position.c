@@ -43,6 +43,14 @@ static void note_pace(struct memdma_cycle *cycle, ktime_t each)
 	cycle->steady = min_t(u32, cycle->steady + 1, STEADY);
 }
 
+/* A residue from before a blackout, at a time after it, would pass for a pause. */
+bool memdma_reading_is_stale(const struct memdma_cycle *cycle,
+			     const struct memdma_reading *reading)
+{
+	return cycle->steady >= STEADY &&
+	       reading->now - reading->asked_at > cycle->pace;
+}
+
 u64 memdma_cycle_read(struct memdma_cycle *cycle,
 		      const struct memdma_reading *reading, ktime_t *when)
 {

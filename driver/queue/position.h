@@ -8,6 +8,8 @@
 
 /* What can be seen of a cyclic transfer at one time. */
 struct memdma_reading {
+	/* Just before the residue was read, and just after. */
+	ktime_t asked_at;
 	ktime_t now;
 	/* The period that the controller is in, by its residue. */
 	u32 index;
@@ -21,6 +23,9 @@ static inline u32 memdma_cycle_index(const struct memdma_cycle *cycle,
 {
 	return do_div(period, cycle->count);
 }
+
+bool memdma_reading_is_stale(const struct memdma_cycle *cycle,
+			     const struct memdma_reading *reading);
 
 /* Returns how many periods have ended since the last reading, and @when. */
 u64 memdma_cycle_read(struct memdma_cycle *cycle,

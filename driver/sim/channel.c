@@ -82,6 +82,7 @@ static enum dma_status sim_tx_status(struct dma_chan *dma, dma_cookie_t cookie,
 	else
 		status = dma_async_is_complete(cookie, dma->completed_cookie,
 					       dma->cookie);
+	sim_cyclic_answered(chan);
 	spin_unlock_irqrestore(&chan->sim->lock, flags);
 	return status;
 }

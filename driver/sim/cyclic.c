@@ -93,7 +93,8 @@ enum sim_progress sim_cyclic_advance(struct sim_chan *chan,
 	lockdep_assert_held(&sim->lock);
 	if (progress != SIM_FINISHED)
 		return progress;
-	sim_hide_periods(chan, desc);
+	if (!sim->controls.hide_in_query)
+		sim_hide_periods(chan, desc);
 	chan->begun = false;
 	if (sim_fault_strikes(sim, &sim->controls.fail_results))
 		return SIM_BUS_ERROR;
@@ -102,6 +103,15 @@ enum sim_progress sim_cyclic_advance(struct sim_chan *chan,
 		chan->period_param = desc->tx.callback_param;
 	}
 	return SIM_MOVED;
+}
+
+void sim_cyclic_answered(struct sim_chan *chan)
+{
+	struct sim_desc *desc = sim_first(chan, SIM_RUNNING);
+
+	lockdep_assert_held(&chan->sim->lock);
+	if (desc && desc->period && chan->sim->controls.hide_in_query)
+		sim_hide_periods(chan, desc);
 }
 
 /* As in virt-dma, all periods that have ended by now make one call. */

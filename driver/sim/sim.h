@@ -242,6 +242,7 @@ sim_prep_cyclic(struct dma_chan *dma, dma_addr_t addr, size_t length,
 		unsigned long flags);
 enum sim_progress sim_cyclic_advance(struct sim_chan *chan,
 				     struct sim_desc *desc);
+void sim_cyclic_answered(struct sim_chan *chan);
 void sim_cyclic_deliver(struct sim_chan *chan);
 
 /* descriptor.c */

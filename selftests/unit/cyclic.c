@@ -67,7 +67,7 @@ static void a_missed_lap_is_marked(void **state)
 }
 
 /* The residue and the callbacks show only its rest, but the device keeps its pace. */
-static void a_lap_that_nobody_saw_is_marked(void **state)
+static void check_blackout(const char *blackout)
 {
 	struct memdma_blocks *queue = cyclic_counter(SOUND
 						     " latency_us=100000");
@@ -82,13 +82,24 @@ static void a_lap_that_nobody_saw_is_marked(void **state)
 				 steady + 1 :
 				 0;
 		next = first_word(&block) + WORDS;
+		if (steady == LAP)
+			sim_set(blackout);
 		memdma_blocks_give(queue, &block, 1);
 	}
-	sim_set("hidden_periods=11");
 	for (; block = take(queue), first_word(&block) == next; next += WORDS)
 		memdma_blocks_give(queue, &block, 1);
 	assert_true(is_marked(&block));
 	assert_in_range(block.gap_ns, 100 * MSEC, PATIENCE);
+}
+
+static void a_lap_that_nobody_saw_is_marked(void **state)
+{
+	check_blackout("hidden_periods=11");
+}
+
+static void a_lap_that_passes_during_a_query_is_marked(void **state)
+{
+	check_blackout("hide_in_query=1 hidden_periods=11");
 }
 
 static void an_overwritten_block_is_told_when_it_comes_back(void **state)
@@ -286,6 +297,7 @@ int main(void)
 		QUEUE_TEST(lost_callbacks_lose_no_period),
 		QUEUE_TEST(a_missed_lap_is_marked),
 		QUEUE_TEST(a_lap_that_nobody_saw_is_marked),
+		QUEUE_TEST(a_lap_that_passes_during_a_query_is_marked),
 		QUEUE_TEST(an_overwritten_block_is_told_when_it_comes_back),
 		QUEUE_TEST(an_ended_queue_vouches_for_no_block),
 		QUEUE_TEST(a_queue_waits_behind_a_packet),

@@ -19,6 +19,9 @@ struct memdma_cycle {
 	u64 limit;
 	bool past_limit;
 
+	/* Callbacks that may yet come for periods that have ended. */
+	u32 calls_owed;
+
 	/* When the position was last read, and when the latest period ended. */
 	ktime_t read_at;
 	ktime_t ended_at;

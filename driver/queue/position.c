@@ -10,6 +10,30 @@
 #define STEADY 4
 
 /*
+ * Calls that no period explains prove a lap, even before its last calls have come.
+ * One is let pass, as a residue may trail its callback.
+ */
+static u64 add_called_laps(const struct memdma_cycle *cycle, u32 seen,
+			   u32 calls)
+{
+	u32 explained = seen + cycle->calls_owed + 1;
+
+	if (calls <= explained)
+		return seen;
+	return seen + roundup(calls - explained, cycle->count);
+}
+
+/* Merged calls never come, so the debt fades while the calls keep up. */
+static void note_calls(struct memdma_cycle *cycle, u64 step, u32 calls)
+{
+	s64 owed = cycle->calls_owed + step - calls;
+
+	if (calls == step && owed > 1)
+		owed--;
+	cycle->calls_owed = clamp_t(s64, owed, 0, cycle->count - 2);
+}
+
+/*
  * Whether a long silence can have been merged callbacks, and not a pause. If they
  * hid whole laps and no more, it takes a lap in which a pause would have been seen.
  */
@@ -58,7 +82,7 @@ u64 memdma_cycle_read(struct memdma_cycle *cycle,
 	    last = memdma_cycle_index(cycle, cycle->ended);
 	u32 seen = (reading->index + count - last) % count;
 	ktime_t unwatched = reading->now - cycle->read_at;
-	u64 step = seen;
+	u64 step;
 
 	cycle->read_at = reading->now;
 	if (!seen && !reading->calls) {
@@ -67,11 +91,10 @@ u64 memdma_cycle_read(struct memdma_cycle *cycle,
 			cycle->steady = 0;
 		return 0;
 	}
-	/* Less than a lap of the calls may be late ones, for periods seen before. */
-	if (reading->calls > seen)
-		step += rounddown(reading->calls - seen, count);
+	step = add_called_laps(cycle, seen, reading->calls);
 	if (may_hide_laps(cycle, seen, reading->calls))
 		step = add_hidden_laps(cycle, step, unwatched);
+	note_calls(cycle, step, reading->calls);
 	if (!step)
 		return 0;
 

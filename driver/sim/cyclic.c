@@ -107,11 +107,16 @@ enum sim_progress sim_cyclic_advance(struct sim_chan *chan,
 
 void sim_cyclic_answered(struct sim_chan *chan)
 {
+	struct sim_controls *controls = &chan->sim->controls;
 	struct sim_desc *desc = sim_first(chan, SIM_RUNNING);
 
 	lockdep_assert_held(&chan->sim->lock);
-	if (desc && desc->period && chan->sim->controls.hide_in_query)
-		sim_hide_periods(chan, desc);
+	if (!desc || !desc->period || !controls->hide_in_query)
+		return;
+	sim_hide_periods(chan, desc);
+	for (; controls->late_calls && desc->tx.callback;
+	     controls->late_calls--)
+		desc->tx.callback(desc->tx.callback_param);
 }
 
 /* As in virt-dma, all periods that have ended by now make one call. */

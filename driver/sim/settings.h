@@ -161,6 +161,7 @@ enum sim_terminate {
 	X(hold_completions, 0, SIM_COUNT)  \
 	X(stall_descriptors, 0, SIM_COUNT) \
 	X(hide_in_query, 0, SIM_FLAG)      \
+	X(late_calls, 0, SIM_RANGE(0, 64)) \
 	X(hidden_periods, 0, SIM_RANGE(0, 64))
 
 #define SIM_COUNTERS(X)  \

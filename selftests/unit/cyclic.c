@@ -66,6 +66,40 @@ static void a_missed_lap_is_marked(void **state)
 	assert_int_equal(take_turn(queue).flags, 0);
 }
 
+static void a_lap_is_marked_before_its_last_callbacks(void **state)
+{
+	struct memdma_blocks *queue = cyclic_counter(SOUND " paused=1");
+	struct memdma_block block;
+
+	/* Callbacks that were merged earlier must not blunt the count. */
+	sim_set("lose_completions=3");
+	step(4);
+	for (int turn = 0; turn < 7; turn++) {
+		if (turn >= 4)
+			step(1);
+		give(queue, take_turn(queue));
+	}
+	sim_set("hidden_periods=11 late_calls=7 hide_in_query=1");
+	block = take_turn(queue);
+	assert_true(is_marked(&block));
+}
+
+static void late_callbacks_are_no_lap(void **state)
+{
+	struct memdma_blocks *queue = cyclic_counter(SOUND " paused=1");
+
+	sim_set("lose_completions=6");
+	step(LAP - 1);
+	for (int turn = 0; turn < LAP - 1; turn++)
+		give(queue, take_turn(queue));
+	sim_set("late_calls=6 hide_in_query=1");
+	assert_true(eventually(counts_of(queue).blocks &&
+			       !sim_count("late_calls")));
+	step(1);
+	assert_int_equal(take_turn(queue).sequence, LAP - 1);
+	assert_int_equal(rig_stat("gaps"), 0);
+}
+
 /* The residue and the callbacks show only its rest, but the device keeps its pace. */
 static void check_blackout(const char *blackout)
 {
@@ -296,6 +330,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		QUEUE_TEST(lost_callbacks_lose_no_period),
 		QUEUE_TEST(a_missed_lap_is_marked),
+		QUEUE_TEST(a_lap_is_marked_before_its_last_callbacks),
+		QUEUE_TEST(late_callbacks_are_no_lap),
 		QUEUE_TEST(a_lap_that_nobody_saw_is_marked),
 		QUEUE_TEST(a_lap_that_passes_during_a_query_is_marked),
 		QUEUE_TEST(an_overwritten_block_is_told_when_it_comes_back),

@@ -199,15 +199,20 @@ static void end_periods(struct memdma_queue *queue, struct memdma_job *job,
 	wake_up_all(&lane->retired);
 }
 
-static int read_position(struct dma_chan *chan,
-			 const struct memdma_parcel *parcel,
+static int read_position(struct memdma_queue *queue,
+			 struct memdma_parcel *parcel,
 			 struct memdma_reading *reading)
 {
 	const struct memdma_cycle *cycle = parcel->job->cycle;
 	struct dma_tx_state state = {};
 
+	lockdep_assert_held(&queue->lock);
 	reading->asked_at = ktime_get();
-	if (dmaengine_tx_status(chan, parcel->cookie, &state) == DMA_ERROR)
+	/* The calls first, so that the position has all that they tell of. */
+	reading->calls += memdma_window_take_calls(&queue->window, parcel,
+						   &reading->called_at);
+	if (dmaengine_tx_status(queue->channel->link.chan, parcel->cookie,
+				&state) == DMA_ERROR)
 		return -EIO;
 	reading->now = ktime_get();
 	reading->index = parcel->length -
@@ -219,8 +224,7 @@ static int read_position(struct dma_chan *chan,
 static void advance(struct memdma_queue *queue, struct memdma_parcel *parcel)
 {
 	struct memdma_cycle *cycle = parcel->job->cycle;
-	struct dma_chan *chan = queue->channel->link.chan;
-	struct memdma_reading reading;
+	struct memdma_reading reading = {};
 	ktime_t when;
 	u64 step;
 	int ret;
@@ -228,12 +232,9 @@ static void advance(struct memdma_queue *queue, struct memdma_parcel *parcel)
 	lockdep_assert_held(&queue->lock);
 	if (!cycle->tracked)
 		return;
-	/* The calls first, so that the position has all that they tell of. */
-	reading.calls = memdma_window_take_calls(&queue->window, parcel,
-						 &reading.called_at);
-	ret = read_position(chan, parcel, &reading);
+	ret = read_position(queue, parcel, &reading);
 	if (!ret && memdma_reading_is_stale(cycle, &reading))
-		ret = read_position(chan, parcel, &reading);
+		ret = read_position(queue, parcel, &reading);
 	if (ret) {
 		memdma_halt_begin(queue, ret, -ECANCELED);
 		return;

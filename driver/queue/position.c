@@ -67,7 +67,7 @@ static void note_pace(struct memdma_cycle *cycle, ktime_t each)
 	cycle->steady = min_t(u32, cycle->steady + 1, STEADY);
 }
 
-/* A residue from before a blackout, at a time after it, would pass for a pause. */
+/* A reading that was held up mixes times: it would hide a lap, or count one twice. */
 bool memdma_reading_is_stale(const struct memdma_cycle *cycle,
 			     const struct memdma_reading *reading)
 {

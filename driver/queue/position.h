@@ -8,7 +8,7 @@
 
 /* What can be seen of a cyclic transfer at one time. */
 struct memdma_reading {
-	/* Just before the residue was read, and just after. */
+	/* When the reading began, and when it ended. */
 	ktime_t asked_at;
 	ktime_t now;
 	/* The period that the controller is in, by its residue. */

@@ -100,14 +100,14 @@ static void late_callbacks_are_no_lap(void **state)
 	assert_int_equal(rig_stat("gaps"), 0);
 }
 
-/* The residue and the callbacks show only its rest, but the device keeps its pace. */
-static void check_blackout(const char *blackout)
+/* Returns by how many periods the sequence has overshot the device. */
+static int check_blackout(const char *blackout)
 {
 	struct memdma_blocks *queue = cyclic_counter(SOUND
 						     " latency_us=100000");
 	struct memdma_block block;
 	int64_t before = 0;
-	uint32_t next;
+	uint32_t next, drift;
 
 	for (int steady = 0; steady < LAP; before = block.time_ns) {
 		block = take(queue);
@@ -120,12 +120,15 @@ static void check_blackout(const char *blackout)
 			sim_set(blackout);
 		memdma_blocks_give(queue, &block, 1);
 	}
+	drift = block.sequence + 1 - next / WORDS;
 	for (; block = take(queue), first_word(&block) == next; next += WORDS)
 		memdma_blocks_give(queue, &block, 1);
 	assert_true(is_marked(&block));
 	assert_in_range(block.gap_ns, 100 * MSEC, PATIENCE);
+	return block.sequence - first_word(&block) / WORDS - drift;
 }
 
+/* The residue and the callbacks show only its rest, but the device keeps its pace. */
 static void a_lap_that_nobody_saw_is_marked(void **state)
 {
 	check_blackout("hidden_periods=11");
@@ -134,6 +137,14 @@ static void a_lap_that_nobody_saw_is_marked(void **state)
 static void a_lap_that_passes_during_a_query_is_marked(void **state)
 {
 	check_blackout("hide_in_query=1 hidden_periods=11");
+}
+
+static void a_lap_that_clock_and_callbacks_tell_counts_once(void **state)
+{
+	int overshoot = check_blackout(
+		"hidden_periods=11 late_calls=11 hide_in_query=1");
+
+	assert_int_equal(overshoot, 0);
 }
 
 static void an_overwritten_block_is_told_when_it_comes_back(void **state)
@@ -334,6 +345,7 @@ int main(void)
 		QUEUE_TEST(late_callbacks_are_no_lap),
 		QUEUE_TEST(a_lap_that_nobody_saw_is_marked),
 		QUEUE_TEST(a_lap_that_passes_during_a_query_is_marked),
+		QUEUE_TEST(a_lap_that_clock_and_callbacks_tell_counts_once),
 		QUEUE_TEST(an_overwritten_block_is_told_when_it_comes_back),
 		QUEUE_TEST(an_ended_queue_vouches_for_no_block),
 		QUEUE_TEST(a_queue_waits_behind_a_packet),

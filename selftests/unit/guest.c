@@ -17,10 +17,11 @@ void open_rig(enum memdma_engine engine, const char *settings,
 	reopen(&(struct memdma_options){ engine, .channel = RIG });
 }
 
+/* The fault comes first, as a job that is already stuck may time out at once. */
 void doom_rig(void)
 {
-	assert_int_equal(rig_write("timeout_ms", "100"), 0);
 	sim_set("paused=1 fail_terminates=1000");
+	assert_int_equal(rig_write("timeout_ms", "100"), 0);
 }
 
 void revive_rig(void)

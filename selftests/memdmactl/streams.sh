@@ -57,10 +57,15 @@ interrupted() {
 		prints '^again$' memdmactl recv sim-rx --packet 1M --timeout 3
 }
 
+# From any word, as the counter runs on after a reader that had nothing queued.
+counts_up() {
+	od -An -v -w4 -tu4 "$1" |
+		awk 'NR > 1 && $1 != last + 1 { exit 1 } { last = $1 } END { if (!NR) exit 1 }'
+}
+
 counts() {
 	ends 0 memdmactl recv sim-counter --packet 4K --bytes 4K new &&
-		od -An -v -w4 -tu4 new |
-		awk 'NR > 1 && $1 != last + 1 { exit 1 } { last = $1 } END { if (NR != 1024) exit 1 }'
+		same "$(wc -c <new)" 4096 && counts_up new
 }
 
 # With no receiver, the loopback holds a few packets and then takes no more.
@@ -78,13 +83,15 @@ is_left_alone() {
 }
 
 # The counter's words are the samples: I counts, and Q is their upper half.
+# No word is lost within a block, nor among the 16 that are queued first.
 splits_iq() {
 	prints 'engine: kernel' env MEMDMA_ENGINE=kernel iq sim-counter planes &&
 		od -An -v -w2 -tu2 planes | awk '
 			{ n = (NR - 1) % 8192; block = int((NR - 1) / 8192) }
-			n == 0 { first = $1 }
-			n < 4096 && $1 != (first + n) % 65536 { exit 1 }
-			block < 16 && n >= 4096 && $1 { exit 1 }
+			n < 4096 { low[n] = $1; next }
+			{ word = low[n - 4096] + 65536 * $1 }
+			(n > 4096 || (block && block < 16)) && word != last + 1 { exit 1 }
+			{ last = word }
 			END { if (NR != 24 * 8192) exit 1 }'
 }
 
@@ -129,7 +136,7 @@ overruns() {
 
 stops_at_the_gap() {
 	overruns --strict && same "$(cat status)" 1 && has err "lost at byte $(wc -c <new)," &&
-		od -An -v -w4 -tu4 new | awk '$1 != NR - 1 { exit 1 } END { if (!NR) exit 1 }'
+		counts_up new
 }
 
 tells_of_gaps() {

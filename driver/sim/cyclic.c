@@ -111,7 +111,8 @@ void sim_cyclic_answered(struct sim_chan *chan)
 	struct sim_desc *desc = sim_first(chan, SIM_RUNNING);
 
 	lockdep_assert_held(&chan->sim->lock);
-	if (!desc || !desc->period || !controls->hide_in_query)
+	if (!desc || !desc->period || !controls->hide_in_query ||
+	    !controls->hidden_periods)
 		return;
 	sim_hide_periods(chan, desc);
 	for (; controls->late_calls && desc->tx.callback;

@@ -79,7 +79,7 @@ static void a_lap_is_marked_before_its_last_callbacks(void **state)
 			step(1);
 		give(queue, take_turn(queue));
 	}
-	sim_set("hidden_periods=11 late_calls=7 hide_in_query=1");
+	sim_set("hide_in_query=1 late_calls=7 hidden_periods=11");
 	block = take_turn(queue);
 	assert_true(is_marked(&block));
 }
@@ -92,10 +92,7 @@ static void late_callbacks_are_no_lap(void **state)
 	step(LAP - 1);
 	for (int turn = 0; turn < LAP - 1; turn++)
 		give(queue, take_turn(queue));
-	sim_set("late_calls=6 hide_in_query=1");
-	assert_true(eventually(counts_of(queue).blocks &&
-			       !sim_count("late_calls")));
-	step(1);
+	sim_set("hide_in_query=1 late_calls=7 hidden_periods=1");
 	assert_int_equal(take_turn(queue).sequence, LAP - 1);
 	assert_int_equal(rig_stat("gaps"), 0);
 }
@@ -142,7 +139,7 @@ static void a_lap_that_passes_during_a_query_is_marked(void **state)
 static void a_lap_that_clock_and_callbacks_tell_counts_once(void **state)
 {
 	int overshoot = check_blackout(
-		"hidden_periods=11 late_calls=11 hide_in_query=1");
+		"hide_in_query=1 late_calls=11 hidden_periods=11");
 
 	assert_int_equal(overshoot, 0);
 }

@@ -25,7 +25,8 @@ run_dmatest() {
 	failures=$(selftests/kernel/run-dmatest "$threads" device="$device" \
 		iterations=$((16 / threads)) alignment="$alignment" \
 		test_buf_size=12288 timeout=60000 |
-		awk '{ copies += $1; sum += $3 } END { print copies == 16 ? sum : "none" }')
+		awk -v threads="$threads" '$1 == 16 / threads { whole++; sum += $3 }
+			END { print whole == threads ? sum : "none" }')
 	read -r violations <"$sim/violations"
 	read -r descriptors <"$sim/descriptors"
 	echo "$failures $violations $descriptors"

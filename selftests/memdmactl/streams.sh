@@ -83,14 +83,17 @@ is_left_alone() {
 }
 
 # The counter's words are the samples: I counts, and Q is their upper half.
-# No word is lost within a block, nor among the 16 that are queued first.
+# No word is lost within a block, nor among the 16 that are queued first. The
+# reset takes the counter back to 0.
 splits_iq() {
-	prints 'engine: kernel' env MEMDMA_ENGINE=kernel iq sim-counter planes &&
+	ends 0 memdmactl reset sim-counter &&
+		prints 'engine: kernel' env MEMDMA_ENGINE=kernel iq sim-counter planes &&
 		od -An -v -w2 -tu2 planes | awk '
 			{ n = (NR - 1) % 8192; block = int((NR - 1) / 8192) }
 			n < 4096 { low[n] = $1; next }
 			{ word = low[n - 4096] + 65536 * $1 }
-			(n > 4096 || (block && block < 16)) && word != last + 1 { exit 1 }
+			block < 16 && word != block * 4096 + n - 4096 { exit 1 }
+			n > 4096 && word != last + 1 { exit 1 }
 			{ last = word }
 			END { if (NR != 24 * 8192) exit 1 }'
 }
@@ -136,7 +139,7 @@ overruns() {
 
 stops_at_the_gap() {
 	overruns --strict && same "$(cat status)" 1 && has err "lost at byte $(wc -c <new)," &&
-		counts_up new
+		counts_up new && cmp -n 4 new /dev/zero
 }
 
 tells_of_gaps() {
